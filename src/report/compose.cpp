@@ -101,7 +101,10 @@ Document compose_run(const WatchedCommand& command, Diagnosis diagnosis) {
     if (!command.blind_spots.empty()) headline += ", though it was not fully watched";
   }
   Table notes{.title = "Notes", .is_detail = diagnosis.verdict == Verdict::healthy};
-  for (const Check& check : diagnosis.checks) notes.rows.push_back({check.reason});
+  for (const Check& check : diagnosis.checks) {
+    // A cure is shown as the first fix, where it is not wrapped and so is safe to paste.
+    if (check.status != Check::Status::passed) notes.rows.push_back({check.reason});
+  }
   return {std::move(diagnosis), headline, {notes}, false};
 }
 

@@ -4,9 +4,11 @@
 #include "harness/fixture.hpp"
 #include "harness/process.hpp"
 #include "harness/random.hpp"
+#include "harness/simulated_machine.hpp"
 #include "observe/trace/records.hpp"
 #include "support/files.hpp"
 #include "support/ranges.hpp"
+#include "support/text.hpp"
 #include "trace/record.hpp"
 
 namespace gpuwhy::testing {
@@ -150,6 +152,17 @@ TEST_F(Run, WithoutATemporaryFolderStillRunsTheCommand) {
       start({gpuwhy_path(), "run", "--", "sh", "-c", "echo ran; exit 4"}, {"TMPDIR=/no/such/folder"});
   EXPECT_EQ(std::pair(outcome.status, outcome.out), std::pair(4, std::string("ran\n")));
   EXPECT_THAT(outcome.err, HasSubstr("there is no temporary folder"));
+}
+
+TEST(Prove, PrintsItsCureOnlyAsALineThatCanBePasted) {
+  const SimulatedMachine machine("with-program", R"(variables.CUDA_VISIBLE_DEVICES = "-1")");
+  const Outcome outcome = machine.gpuwhy({"run", "--prove", "--", "{root}/program", "libcuda.so.1", "init"});
+  Strings with_cure;
+  for (const auto line : split(outcome.err, "\n")) {
+    if (contains(line, "unset CUDA_VISIBLE_DEVICES") && !line.starts_with("gpuwhy:"))
+      with_cure.emplace_back(trim(line));
+  }
+  EXPECT_EQ(with_cure, Strings{"unset CUDA_VISIBLE_DEVICES"}) << outcome.err;
 }
 
 TEST(TraceRecord, OfAnyBytesIsReadSafely) {
