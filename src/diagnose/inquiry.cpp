@@ -44,7 +44,7 @@ Draft& Draft::about(const Subject& subject) {
 
 Draft& Draft::about(const Gpu& gpu) {
   finding_.subject.gpu = gpu.uuid;
-  return *this;
+  return with("bus_id", gpu.pci_address);
 }
 
 Draft& Draft::cite(const Quote& quote, std::string note) {

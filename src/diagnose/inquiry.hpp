@@ -23,6 +23,7 @@ class Draft {
   Draft& giving_way();
   /// For a cause that is usually the node's fault, and here comes from the job's own set-up.
   Draft& by_the_job(bool is_so = true);
+  /// Also fills `{bus_id}`, which unlike a GPU's number is the same in a container and on its host.
   Draft& about(const Gpu& gpu);
   Draft& about(const Subject& subject);
   Draft& cite(const Quote& quote, std::string note = "");

@@ -48,6 +48,8 @@ void xids(Inquiry& inquiry) {
                                formatted("Xid {} on {}: {}", xid.code, place, known->meaning));
     draft.cite(xid.source, xid.count > 1 ? formatted("{} times", xid.count) : "");
     draft.about(Subject{xid.host}).as_warning(known->is_warning || works_now || is_out_of_sight);
+    // An Xid leaves out the PCI function, which is 0 for every GPU.
+    if (!xid.pci_address.empty()) draft.with("bus_id", xid.pci_address.substr(0, xid.pci_address.find('.')) + ".0");
     if (gpu != nullptr) draft.about(*gpu);
   }
 }
@@ -98,7 +100,8 @@ void wrong_results(Inquiry& inquiry) {
           .explains(*failure);
     } else if (failure->probe == probes::allocation) {
       inquiry.add("gpu-memory-fault", Confidence::likely, label + " gave back other data than it was given")
-          .explains(*failure);
+          .explains(*failure)
+          .with("bus_id", gpu != nullptr ? gpu->pci_address : "");
     } else {
       inquiry.add("gpu-compute-fault", Confidence::likely, label + " computed wrong results").explains(*failure);
     }
