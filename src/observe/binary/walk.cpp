@@ -7,6 +7,7 @@
 
 #include "observe/binary/inventory.hpp"
 #include "support/format.hpp"
+#include "support/parallel.hpp"
 #include "support/ranges.hpp"
 #include "support/text.hpp"
 
@@ -27,51 +28,51 @@ bool is_worth_opening(std::string_view name, FileChoice choice) {
                      "json", "yaml", "toml", "html", "js",  "css", "png", "svg", "pxd", "pyx", "cmake", "jl", "inl"});
 }
 
-class Walk {
- public:
-  Walk(const FileRoot& root, FileChoice choice) : root_(root), choice_(choice) {}
-
-  /// `outside` is the same folder as this process names it.
-  void visit(const std::string& folder, const std::string& outside) {
-    std::vector<std::pair<std::string, unsigned char>> entries;
-    if (const std::unique_ptr<DIR, int (*)(DIR*)> listing{::opendir(outside.c_str()), ::closedir}) {
-      while (const dirent* entry = ::readdir(listing.get())) entries.emplace_back(entry->d_name, entry->d_type);
-    }
-    std::sort(entries.begin(), entries.end());
-    for (auto& [name, type] : entries) {
-      if (is_one_of(name, {".", "..", "__pycache__", ".git"})) continue;
-      if (type == DT_REG && !is_worth_opening(name, choice_)) continue;
-      const std::string path = formatted("{}{}{}", folder, folder.ends_with('/') ? "" : "/", name);
-      const std::string reachable = std::string(outside).append("/").append(name);
-      if (struct stat status{}; type == DT_UNKNOWN && ::lstat(reachable.c_str(), &status) == 0)
-        type = IFTODT(status.st_mode);
-      if (type == DT_DIR && !is_one_of(path, {"/proc", "/sys", "/dev"})) visit(path, reachable);
-      if (type == DT_REG && is_worth_opening(name, choice_)) add_once_by_inode(path, reachable);
-      if (type == DT_LNK && is_worth_opening(name, choice_)) links_.push_back(path);
-    }
-  }
-
-  /// Links come last, so that a file goes by its own name if it is here.
-  [[nodiscard]] std::vector<std::string> finish() {
-    for (const std::string& link : links_) add_once_by_inode(link, root_.outside(link));
-    return files_;
-  }
-
- private:
-  void add_once_by_inode(const std::string& path, const std::string& outside) {
-    struct stat status {};
-    if (::stat(outside.c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
-        seen_.emplace(status.st_dev, status.st_ino).second) {
-      files_.push_back(path);
-    }
-  }
-
-  const FileRoot& root_;
-  FileChoice choice_;
-  std::set<std::pair<dev_t, ino_t>> seen_;
-  std::vector<std::string> files_;
-  std::vector<std::string> links_;
+struct Place {
+  std::string path;
+  std::string outside;  ///< The same place as this process names it.
 };
+
+struct FoundFile {
+  bool is_link;
+  std::string path;
+  std::pair<dev_t, ino_t> identity;
+
+  /// Links come last, so that a file goes by its own name if it is here. A folder's files stay together.
+  bool operator<(const FoundFile& other) const {
+    if (is_link != other.is_link) return other.is_link;
+    const auto rank = [](unsigned char byte) { return byte == '/' ? 0 : byte; };
+    return std::lexicographical_compare(path.begin(), path.end(), other.path.begin(), other.path.end(),
+                                        [&](char a, char b) { return rank(a) < rank(b); });
+  }
+};
+
+struct FolderContent {
+  std::vector<Place> folders;
+  std::vector<FoundFile> files;
+};
+
+FolderContent content_of(const FileRoot& root, const Place& folder, FileChoice choice) {
+  FolderContent content;
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing{::opendir(folder.outside.c_str()), ::closedir};
+  if (!listing) return content;
+  while (const dirent* entry = ::readdir(listing.get())) {
+    const std::string_view name = entry->d_name;
+    unsigned char type = entry->d_type;
+    if (is_one_of(name, {".", "..", "__pycache__", ".git"})) continue;
+    if (type == DT_REG && !is_worth_opening(name, choice)) continue;
+    const Place place{formatted("{}{}{}", folder.path, folder.path.ends_with('/') ? "" : "/", name),
+                      formatted("{}/{}", folder.outside, name)};
+    struct stat status {};
+    if (type == DT_UNKNOWN && ::lstat(place.outside.c_str(), &status) == 0) type = IFTODT(status.st_mode);
+    if (type == DT_DIR && !is_one_of(place.path, {"/proc", "/sys", "/dev"})) content.folders.push_back(place);
+    if ((type != DT_REG && type != DT_LNK) || !is_worth_opening(name, choice)) continue;
+    const std::string target = type == DT_LNK ? root.outside(place.path) : place.outside;
+    if (::stat(target.c_str(), &status) == 0 && S_ISREG(status.st_mode))
+      content.files.push_back({type == DT_LNK, place.path, {status.st_dev, status.st_ino}});
+  }
+  return content;
+}
 
 }  // namespace
 
@@ -81,9 +82,25 @@ bool may_be_packed_code(std::string_view name) {
 }
 
 std::vector<std::string> files_below(const FileRoot& root, const std::string& folder, FileChoice choice) {
-  Walk walk(root, choice);
-  walk.visit(folder, root.outside(folder));
-  return walk.finish();
+  std::vector<FoundFile> found;
+  // On a cold or networked disk each folder is a wait, so those of one depth are listed side by side.
+  for (std::vector<Place> level = {{folder, root.outside(folder)}}; !level.empty();) {
+    std::vector<FolderContent> contents(level.size());
+    for_each_index_in_parallel(level.size(),
+                               [&](std::size_t index) { contents[index] = content_of(root, level[index], choice); });
+    level.clear();
+    for (const FolderContent& content : contents) {
+      append(level, content.folders);
+      append(found, content.files);
+    }
+  }
+  std::sort(found.begin(), found.end());
+  std::set<std::pair<dev_t, ino_t>> seen;
+  std::vector<std::string> paths;
+  for (FoundFile& file : found) {
+    if (seen.insert(file.identity).second) paths.push_back(std::move(file.path));
+  }
+  return paths;
 }
 
 }  // namespace gpuwhy

@@ -1,5 +1,6 @@
 #include "observe/environment/site.hpp"
 #include "support/format.hpp"
+#include "support/parallel.hpp"
 #include "support/ranges.hpp"
 #include "support/text.hpp"
 
@@ -17,21 +18,39 @@ void for_each_library_in(std::string_view listing, std::string_view delimiters, 
   }
 }
 
+struct Wheel {
+  Package package;
+  std::vector<std::string> libraries;
+};
+
 /// A wheel leaves NAME-VERSION.dist-info (the packaging specification "Recording installed projects").
+Wheel read_wheel(const FileRoot& root, const std::string& folder, const std::string& entry) {
+  const auto dash = entry.find('-');
+  const std::string path = formatted("{}/{}", folder, entry);
+  Package package{normalised_package_name(entry.substr(0, dash)), entry.substr(dash + 1, entry.rfind('.') - dash - 1),
+                  root.value(path + "/INSTALLER")};
+  package.source = {folder, formatted("{} {}", package.name, package.version)};
+  if (!is_one_of(package.installer, {"pip", "uv", "conda"}))
+    package.installer = package.installer.empty() ? "system" : "pip";
+  Wheel wheel{std::move(package)};
+  for_each_library_in(root.read(path + "/RECORD").text, "\n,\"", [&](std::string_view library) {
+    wheel.libraries.push_back(formatted("{}/{}", folder, library));
+  });
+  return wheel;
+}
+
 void read_wheels(const FileRoot& root, const std::string& folder, InstalledPackages& installed) {
-  for (const std::string& entry : root.list(folder)) {
-    const auto dash = entry.find('-');
-    if (!entry.ends_with(".dist-info") || dash + 1 >= entry.rfind('.')) continue;
-    const std::string path = formatted("{}/{}", folder, entry);
-    Package package{normalised_package_name(entry.substr(0, dash)), entry.substr(dash + 1, entry.rfind('.') - dash - 1),
-                    root.value(path + "/INSTALLER")};
-    package.source = {folder, formatted("{} {}", package.name, package.version)};
-    if (!is_one_of(package.installer, {"pip", "uv", "conda"}))
-      package.installer = package.installer.empty() ? "system" : "pip";
-    for_each_library_in(root.read(path + "/RECORD").text, "\n,\"", [&](std::string_view library) {
-      installed.owner_of_library.emplace(formatted("{}/{}", folder, library), package.name);
-    });
-    installed.packages.push_back(std::move(package));
+  std::vector<std::string> entries = root.list(folder);
+  std::erase_if(entries, [](const std::string& entry) {
+    return !entry.ends_with(".dist-info") || entry.find('-') + 1 >= entry.rfind('.');
+  });
+  std::vector<Wheel> wheels(entries.size());
+  for_each_index_in_parallel(entries.size(),
+                             [&](std::size_t index) { wheels[index] = read_wheel(root, folder, entries[index]); });
+  for (Wheel& wheel : wheels) {
+    for (std::string& library : wheel.libraries)
+      installed.owner_of_library.emplace(std::move(library), wheel.package.name);
+    installed.packages.push_back(std::move(wheel.package));
   }
 }
 
