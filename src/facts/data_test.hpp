@@ -55,7 +55,8 @@ inline constexpr std::string_view between_processes = "between-processes";
 inline constexpr std::array within_a_process = {through_host, kernel_read, kernel_write, copy_engine};
 }  // namespace peer_methods
 
-inline constexpr std::array<std::string_view, 5> data_test_names = {"memory", "compute", "link", "peer", "nccl"};
+/// In the order in which they run. The first two need no library, so they hide the search for one on a slow disk.
+inline constexpr std::array<std::string_view, 5> data_test_names = {"memory", "link", "compute", "peer", "nccl"};
 
 /// What one test of one GPU, or of one direction between two, has shown so far.
 struct DataTest {
