@@ -1,6 +1,5 @@
-"""fleet on many snapshots, and check --passive beside nvidia-smi."""
+"""fleet on many snapshots."""
 
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -39,14 +38,3 @@ def measure_fleet(bench: Bench) -> None:
     judge("seconds", large.seconds, 10)
     judge("MB", large.megabytes, 500)
     judge("time for each node, against the small fleet", large.seconds / small.seconds / 10, 1.2)
-
-
-def check_passively(bench: Bench) -> None:
-    print("check --passive")
-    if shutil.which("nvidia-smi") is None:
-        print("  skipped: this machine has no nvidia-smi")
-        return
-    peer, check = bench.compare(
-        {"nvidia-smi": (["nvidia-smi"], 0), "gpuwhy --passive": ([bench.gpuwhy, "--passive"], 0)}, rounds=9
-    )
-    judge("times nvidia-smi", check.seconds / peer.seconds, 2)

@@ -5,8 +5,9 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
+from checks import check_driver, check_passively
 from data_tests import measure_tests
-from fleets import check_passively, measure_fleet
+from fleets import measure_fleet
 from large_logs import explain_large_logs
 from timing import Bench, Command, judge
 from watching import measure_watching
@@ -24,18 +25,6 @@ def explain_small_reports(bench: Bench) -> None:
     figures = bench.compare(commands, rounds=21)
     judge("slowest, ms", max(one.seconds for one in figures) * 1000, 30)
     judge("largest, MB", max(one.megabytes for one in figures), 30)
-
-
-def check_driver(bench: Bench) -> None:
-    print("check, of the driver")
-    bare = [bench.build / "bench/bare_context"]
-    if bench.once(bare).status != 0:
-        print("  skipped: this machine has no working GPU\n")
-        return
-    floor, check = bench.compare(
-        {"floor: cuInit and a context": (bare, 0), "gpuwhy --no-env": ([bench.gpuwhy, "--no-env"], 0)}, rounds=11
-    )
-    judge("times the floor", check.seconds / floor.seconds, 2)
 
 
 def inspect_library(bench: Bench, library: Path | None, cuobjdump: Path | None) -> None:
