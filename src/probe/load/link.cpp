@@ -40,9 +40,10 @@ std::string test_link(const ProbeSession& session, const TestPlan& plan, int pla
   for (unsigned pass = 0; pass < 4 || whole.seconds() < plan.seconds / static_cast<double>(plan.ordinals.size());
        ++pass) {
     const Stamp outward{plan.key, host_source, pass};
+    const Stamp poison{plan.key, poison_source, pass};
     for (std::size_t index = 0; index < host.size(); ++index) host[index] = pattern_word(index, outward);
     for (int repeat = 0; repeat < 4; ++repeat) {
-      gpu.fill(buffer, {plan.key, poison_source, pass});
+      gpu.fill(buffer, poison);
       gpu.wait();
       const Stopwatch copying;
       cuda.start_copy_to_gpu(buffer.address, host.data(), buffer.bytes, nullptr);
@@ -51,8 +52,11 @@ std::string test_link(const ProbeSession& session, const TestPlan& plan, int pla
       if (repeat < 3 && pass < 64) seconds[0].push_back(copying.seconds());
       gpu.verify({&buffer, 1}, outward, tests[0]);
     }
-    for (std::size_t index = 0; index < host.size(); ++index)
-      host[index] = pattern_word(index, {plan.key, poison_source, pass});
+    for (std::size_t index = 0; index < host.size(); ++index) host[index] = pattern_word(index, poison);
+    // A copy over what the processor has just written also times its caches, so the first one is not timed.
+    gpu.fill(buffer, poison);
+    gpu.wait();
+    cuda.copy_to_host(host.data(), buffer.address, buffer.bytes);
     const Stamp inward{plan.key, static_cast<unsigned>(place), pass};
     gpu.fill(buffer, inward);
     gpu.wait();
