@@ -24,4 +24,12 @@ void for_each_index_in_parallel(std::size_t count, const Work& work) {
   for (auto& helper : helpers) helper.get();
 }
 
+/// The results come in the order of the items.
+template <typename Item, typename Work>
+[[nodiscard]] auto mapped_in_parallel(const std::vector<Item>& items, const Work& work) {
+  std::vector<decltype(work(items.front()))> results(items.size());
+  for_each_index_in_parallel(items.size(), [&](std::size_t index) { results[index] = work(items[index]); });
+  return results;
+}
+
 }  // namespace gpuwhy

@@ -119,9 +119,8 @@ Inventory take_inventory_of_file(const FileRoot& root, const std::string& path, 
 }
 
 Inventory take_inventory(const FileRoot& root, const std::vector<std::string>& paths) {
-  std::vector<Inventory> parts(paths.size());
-  for_each_index_in_parallel(
-      paths.size(), [&](std::size_t index) { parts[index] = take_inventory_of_file(root, paths[index], false); });
+  auto parts =
+      mapped_in_parallel(paths, [&](const std::string& path) { return take_inventory_of_file(root, path, false); });
   Inventory all;
   for (Inventory& part : parts) all.add(std::move(part));
   return all;

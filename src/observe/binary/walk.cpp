@@ -85,9 +85,7 @@ std::vector<std::string> files_below(const FileRoot& root, const std::string& fo
   std::vector<FoundFile> found;
   // On a cold or networked disk each folder is a wait, so those of one depth are listed side by side.
   for (std::vector<Place> level = {{folder, root.outside(folder)}}; !level.empty();) {
-    std::vector<FolderContent> contents(level.size());
-    for_each_index_in_parallel(level.size(),
-                               [&](std::size_t index) { contents[index] = content_of(root, level[index], choice); });
+    const auto contents = mapped_in_parallel(level, [&](const Place& one) { return content_of(root, one, choice); });
     level.clear();
     for (const FolderContent& content : contents) {
       append(level, content.folders);

@@ -44,9 +44,7 @@ void read_wheels(const FileRoot& root, const std::string& folder, InstalledPacka
   std::erase_if(entries, [](const std::string& entry) {
     return !entry.ends_with(".dist-info") || entry.find('-') + 1 >= entry.rfind('.');
   });
-  std::vector<Wheel> wheels(entries.size());
-  for_each_index_in_parallel(entries.size(),
-                             [&](std::size_t index) { wheels[index] = read_wheel(root, folder, entries[index]); });
+  auto wheels = mapped_in_parallel(entries, [&](const std::string& entry) { return read_wheel(root, folder, entry); });
   for (Wheel& wheel : wheels) {
     for (std::string& library : wheel.libraries)
       installed.owner_of_library.emplace(std::move(library), wheel.package.name);
