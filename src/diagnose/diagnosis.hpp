@@ -29,6 +29,7 @@ struct Finding {
   std::vector<Fix> fixes;
   std::string next_step;
   Subject subject;
+  std::string bus_id;              ///< The PCI address of its GPU, which a log may give without a UUID.
   std::vector<std::string> hosts;  ///< Every named host that it holds for.
   bool was_hit = false;            ///< Whether a program met it, and not only a probe.
   std::uint64_t position = 0;      ///< Of the line at which it first showed.

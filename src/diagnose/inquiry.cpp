@@ -104,6 +104,7 @@ Finding Draft::finished() const {
     const Quote& first = explained_.empty() ? finding.evidence.front().quote : explained_.front()->source;
     std::tie(finding.position, finding.time) = std::tie(first.position, first.time);
   }
+  if (const auto bus_id = values_.find("bus_id"); bus_id != values_.end()) finding.bus_id = bus_id->second;
   finding.blames_node = known->blames_node && !is_of_the_job_;
   finding.was_hit = any_where(finding.evidence, [](const Evidence& one) {
     return one.quote.position != 0 && one.quote.origin != "kernel log";

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "support/ranges.hpp"
+#include "support/text.hpp"
 
 namespace gpuwhy {
 namespace {
@@ -28,6 +29,13 @@ void absorb(Finding& into, const Finding& other) {
   for (const Evidence& evidence : other.evidence) {
     const bool is_new = !any_where(into.evidence, [&](const Evidence& one) { return one.quote == evidence.quote; });
     if (is_new && into.evidence.size() < most_evidence) into.evidence.push_back(evidence);
+  }
+  // A command that names one GPU does nothing for another.
+  for (const Fix& fix : other.fixes) {
+    const bool names_its_gpu =
+        other.cause == into.cause && !other.bus_id.empty() && contains(fix.command, other.bus_id);
+    if (names_its_gpu && !any_where(into.fixes, [&](const Fix& one) { return one.command == fix.command; }))
+      into.fixes.push_back(fix);
   }
   into.was_hit |= other.was_hit;
   if (!other.gives_way) into.position = std::min(into.position, other.position);
