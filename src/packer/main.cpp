@@ -30,7 +30,7 @@ int pack_folder(const std::string& folder, const std::string& output) {
   check_files(files, knowledge);
   if (const auto unused = unused_traits(knowledge); !unused.empty())
     throw InputError(": no file uses the trait " + spoken_list(unused, "or"));
-  const TestRun run = test_files(files, knowledge);
+  const SelfTest run = test_files(files, knowledge);
   for (const std::string& failure : run.failures) std::fprintf(stderr, "%s/%s\n", folder.c_str(), failure.c_str());
   std::printf("%zu files, %zu logs and %zu wordings: %zu failed\n", files.size(), run.logs, run.wordings,
               run.failures.size());

@@ -24,23 +24,23 @@ std::map<std::string, Strings> documented_layers() {
   return layers;
 }
 
-/// By each source's path below src/, what follows its `#include`s.
-std::multimap<std::string, std::string> all_includes() {
+/// By each source's path below src/, the rest of each line that starts so.
+std::multimap<std::string, std::string> lines_after(std::string_view start) {
   std::multimap<std::string, std::string> found;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(source_path("src"))) {
     const std::string path = entry.path().lexically_relative(source_path("src"));
     const std::string text = entry.is_regular_file() ? source_text("src/" + path) : "";
     for (const auto line : split(text, "\n")) {
-      if (line.starts_with("#include ")) found.emplace(path, line.substr(9));
+      if (line.starts_with(start)) found.emplace(path, line.substr(start.size()));
     }
   }
-  EXPECT_GT(found.size(), 100U);
+  EXPECT_GT(found.size(), 10U);
   return found;
 }
 
 TEST(Layers, IncludeOnlyWhatTheArchitecturePageAllows) {
   const auto layers = documented_layers();
-  for (const auto& entry : all_includes()) {
+  for (const auto& entry : lines_after("#include ")) {
     const Strings* allowed = nullptr;
     for (const auto& [folder, folders] : layers) allowed = entry.first.starts_with(folder) ? &folders : allowed;
     ASSERT_NE(allowed, nullptr) << entry.first;
@@ -50,13 +50,26 @@ TEST(Layers, IncludeOnlyWhatTheArchitecturePageAllows) {
 }
 
 TEST(Layers, CoreUsesNoSystemHeaderFileOrThread) {
-  for (const auto& [path, header] : all_includes()) {
+  for (const auto& [path, header] : lines_after("#include ")) {
     if (!path.starts_with("core/") || !header.starts_with('<')) continue;
     const bool is_library = header.starts_with("<toml++/") || header.starts_with("<fmt/") ||
                             is_one_of(header, {"<cxxabi.h>", "<re2/re2.h>"});
     const bool is_systems = header.ends_with(".h>") && !is_library;
     EXPECT_FALSE(is_systems || is_one_of(header, {"<thread>", "<future>", "<fstream>", "<iostream>", "<cstdio>"}))
         << path << ": " << header;
+  }
+}
+
+// Each layer is compiled apart, so no compiler sees both, and the linker gives one type the other's destructor.
+TEST(Layers, NoTwoHeadersDefineTheSameType) {
+  std::map<std::string, std::string> homes;
+  for (const char* keyword : {"struct ", "class ", "enum class "}) {
+    for (const auto& [path, rest] : lines_after(keyword)) {
+      // The tracer and the kernels are programs of their own.
+      if (!path.ends_with(".hpp") || path.starts_with("live/tracer/") || !contains(rest, "{") || contains(rest, "<"))
+        continue;
+      EXPECT_EQ(homes.emplace(tokens(rest).front(), path).first->second, path) << rest;
+    }
   }
 }
 

@@ -100,7 +100,7 @@ bool is_found(const Wording& wording, const Message& message, const Knowledge& k
                    [&](const Match& match) { return match.message == &message; });
 }
 
-void test_message(const Row& file, const Row& row, const Knowledge& knowledge, TestRun& run) {
+void test_message(const Row& file, const Row& row, const Knowledge& knowledge, SelfTest& run) {
   const Message& message = *knowledge.message(read_message(file, row).id);
   if (!message.templates.empty() && (!row.has("example") || !row.has("source")))
     row.reject("", "a message needs an `example` and a `source`");
@@ -120,8 +120,8 @@ void test_message(const Row& file, const Row& row, const Knowledge& knowledge, T
 
 }  // namespace
 
-TestRun test_files(const std::vector<KnowledgeFile>& files, const Knowledge& knowledge) {
-  TestRun run;
+SelfTest test_files(const std::vector<KnowledgeFile>& files, const Knowledge& knowledge) {
+  SelfTest run;
   for (const auto& [path, text] : files) {
     const Row file = knowledge.files(path).front();
     for (const Row& row : path.starts_with("programs/") ? file.rows("message") : std::vector<Row>())

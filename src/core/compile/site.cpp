@@ -28,7 +28,7 @@ std::unique_ptr<const Knowledge> knowledge_with(const std::vector<KnowledgeFile>
   for (const Row& file : Row(plain).table("files").value().files("")) check_place(file);
   auto knowledge = std::make_unique<const Knowledge>(pack_with_index(site_files));
   check_files(site_files, *knowledge);
-  const TestRun run = test_files(site_files, *knowledge);
+  const SelfTest run = test_files(site_files, *knowledge);
   if (!run.failures.empty()) throw InputError(run.failures.front());
   return knowledge;
 }
