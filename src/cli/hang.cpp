@@ -43,7 +43,8 @@ Command add_hang_command(CLI::App& app) {
       "Examples:\n"
       "  gpuwhy hang\n"
       "  gpuwhy hang --watch 60\n"
-      "  srun --jobid 4711 --overlap --ntasks-per-node 1 gpuwhy hang --stacks > stacks.txt");
+      "  srun --jobid 4711 --overlap --gres none -N $(squeue -hj 4711 -o %D) --ntasks-per-node 1 \\\n"
+      "    gpuwhy hang --stacks > stacks.txt");
   return {parser, [options] {
             if (options->prints_stacks) return print_stacks(options->pid);
             return options->answer.save_and_give(
