@@ -5,9 +5,10 @@
 
 #include "cli/command.hpp"
 #include "cli/mcp/tools.hpp"
-#include "core/compile/site.hpp"
+#include "core/compile/packing.hpp"
 #include "core/fit/package_lists.hpp"
 #include "core/judge/judge.hpp"
+#include "core/read/core_dump.hpp"
 #include "core/read/log_reader.hpp"
 #include "core/report/compose.hpp"
 #include "core/report/formats.hpp"
@@ -53,7 +54,12 @@ void log(std::string_view bytes) {
   write_out(compose_explanation(judge(facts, built_in_knowledge())));
 }
 
-/// The input is the ranks' dumps, RAS's reports or a core dump, with this between them.
+/// The reader alone, since a damaged dump that is read as a log takes a hundred times as long.
+void core_dump(std::string_view bytes) {
+  (void)event_of(read_core_dump(ByteReader(bytes)));
+}
+
+/// The input is the ranks' dumps or RAS's reports, with this between them.
 void dumps(std::string_view bytes) {
   LogReader reader(built_in_knowledge());
   constexpr std::string_view divider = "<next>";
@@ -139,13 +145,13 @@ void system_files(std::string_view bytes) {
   write_out(compose_check(machine, judge({{machine}}, built_in_knowledge())));
 }
 
-/// The input is a program's file and then, after a form feed, a kind's.
+/// The input is a program's file and then, after a form feed, a kind's. They are read and indexed, and not checked
+/// against the rest of the knowledge, which would take seconds for each input.
 void site_knowledge(std::string_view bytes) {
   const auto parts = split(bytes, "\f");
   std::vector<KnowledgeFile> files = {{"programs/site.toml", std::string(parts.front())}};
   if (parts.size() > 1) files.push_back({"causes/no-gpu/site.toml", std::string(parts.back())});
-  const auto knowledge = knowledge_with(files);
-  write_out(compose_explanation(judge(read_text(bytes, *knowledge), *knowledge)));
+  (void)read_text(bytes, Knowledge(pack_with_index(files)));
 }
 
 void package_list(std::string_view bytes) {
@@ -185,7 +191,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
       {"snapshot", snapshot},
       {"flight-record", dumps},
       {"ras", dumps},
-      {"core-dump", dumps},
+      {"core-dump", core_dump},
       {"binary", binary},
       {"archive", archive},
       {"loader-cache", loader_cache},
