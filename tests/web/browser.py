@@ -28,7 +28,12 @@ class Browser:
 
     def open(self, view: str = "") -> None:
         self.driver.get("about:blank")
-        self.driver.get(self.address + view)
+        self.load(self.address + view)
+
+    def load(self, address: str) -> None:
+        self.driver.get(address)
+        # On a busy machine, Chromium 150's driver can return before the page's script has run.
+        self.wait_for("nav [aria-current]")
 
     def find(self, selector: str) -> Any:
         return self.driver.find_element("css selector", selector)

@@ -221,7 +221,7 @@ class Page(unittest.TestCase):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         self.addCleanup(server.server_close)
         self.addCleanup(server.shutdown)
-        self.browser.driver.get(f"http://127.0.0.1:{server.server_port}/{PAGE.name}")
+        self.browser.load(f"http://127.0.0.1:{server.server_port}/{PAGE.name}")
         self.browser.drop(TESTS / "recordings/wrong-size")
         self.assertIn("Rank 2", self.shown_json())
         script = "fetch('/leak').then(() => arguments[0]('sent'), () => arguments[0]('refused'))"
