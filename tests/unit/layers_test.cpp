@@ -38,9 +38,15 @@ std::multimap<std::string, std::string> lines_after(std::string_view start) {
   return found;
 }
 
+std::multimap<std::string, std::string> all_includes() {
+  auto found = lines_after("#include ");
+  EXPECT_GT(found.size(), 100U);
+  return found;
+}
+
 TEST(Layers, IncludeOnlyWhatTheArchitecturePageAllows) {
   const auto layers = documented_layers();
-  for (const auto& entry : lines_after("#include ")) {
+  for (const auto& entry : all_includes()) {
     const Strings* allowed = nullptr;
     for (const auto& [folder, folders] : layers) allowed = entry.first.starts_with(folder) ? &folders : allowed;
     ASSERT_NE(allowed, nullptr) << entry.first;
@@ -50,7 +56,7 @@ TEST(Layers, IncludeOnlyWhatTheArchitecturePageAllows) {
 }
 
 TEST(Layers, CoreUsesNoSystemHeaderFileOrThread) {
-  for (const auto& [path, header] : lines_after("#include ")) {
+  for (const auto& [path, header] : all_includes()) {
     if (!path.starts_with("core/") || !header.starts_with('<')) continue;
     const bool is_library = header.starts_with("<toml++/") || header.starts_with("<fmt/") ||
                             is_one_of(header, {"<cxxabi.h>", "<re2/re2.h>"});
